@@ -1,3 +1,4 @@
+import random
 from concurrent.futures import ThreadPoolExecutor
 
 from support.waiting import wait_until
@@ -44,6 +45,30 @@ def test_finished_jobs_are_kept_for_their_own_states_retention(db):
     db.execute("select weir.maintain()")
     assert db.states() == live
     assert db.value("select count(*) from weir.attempt") == 0
+
+
+def test_pruning_takes_no_neighbour_of_the_jobs_that_have_expired(db):
+    jobs = db.enqueue_many([{"kind": "job"}] * 400)
+    db.claim(n=len(jobs))
+    fates = dict(
+        zip(
+            jobs,
+            random.Random(1).choices(["completed", "failed", "running"], [6, 1, 1], k=400),
+            strict=True,
+        )
+    )
+    for job in random.Random(2).sample(jobs, len(jobs)):
+        if fates[job] == "completed":
+            db.execute("select weir.complete(%s, 1)", job)
+        elif fates[job] == "failed":
+            db.execute("select weir.fail(%s, 1, 'no', permanent => true)", job)
+    retain(db, completed=0, failed="1h")
+    db.execute("select weir.maintain()")
+    kept = {job: fate for job, fate in fates.items() if fate != "completed"}
+    assert dict(db.rows("select id, state from weir.jobs")) == kept
+    assert set(db.column("select job_id from weir.attempt")) == {
+        job for job in kept if kept[job] == "failed"
+    }
 
 
 def test_a_retried_job_is_not_pruned_for_its_old_failure(db):
@@ -96,3 +121,9 @@ def test_a_lease_from_before_an_outage_gets_a_whole_term_after_it(server):
     assert wait_until(db.claim)[0].id == job
     uptime = "select %s - pg_postmaster_start_time() >= '1 s'"
     assert db.value(uptime, db.attempts(job)[0].finished_at)
+
+
+def test_tables_that_turn_over_are_vacuumed_by_their_dead_rows_and_never_truncated(db):
+    for table in ("ready", "scheduled", "blocked", "lease", "shared_lease", "running_hold"):
+        options = db.value(f"select reloptions from pg_class where oid = 'weir.{table}'::regclass")
+        assert {"autovacuum_vacuum_scale_factor=0", "vacuum_truncate=off"} <= set(options)

@@ -9,8 +9,12 @@ begin
     delete from weir.edge e where e.child + 0 = any(ids);
     delete from weir.edge e where e.parent = any(ids);
   end if;
-  delete from weir.attempt a where a.job_id = any(ids);
-  delete from weir.job j where j.id = any(ids);
+  with run as materialized (select * from weir.id_runs(ids)),
+  attempts as (
+    delete from weir.attempt a where a.ctid = any(array(
+      select o.ctid from run, lateral (select o.ctid from weir.attempt o where o.job_id between run.low and run.high offset 0) o)))
+  delete from weir.job j where j.ctid = any(array(
+    select o.ctid from run, lateral (select o.ctid from weir.job o where o.id between run.low and run.high offset 0) o));
 end
 $$;
 
@@ -38,14 +42,17 @@ begin
   end if;
 
   locked := array(
-    select j.id from weir.job j where j.id = any(listed)
-      and (select true from weir.edge e where e.parent = j.id limit 1) is null
-      and (j.batch_id is null or (select weir.is_batch_in_use(b) from weir.batch b where b.id = j.batch_id) is not true)
-    for update skip locked);
+    select j.id from weir.id_runs(listed) run, lateral (
+      select j.id from weir.job j where j.id between run.low and run.high
+        and ((select true from weir.edge e where e.parent between run.low and run.high limit 1) is null
+             or (select true from weir.edge e where e.parent = j.id limit 1) is null)
+        and (j.batch_id is null or (select weir.is_batch_in_use(b) from weir.batch b where b.id = j.batch_id) is not true)
+      for update skip locked) j);
   -- Read after the locks are held: a job may have been retried since it was listed.
   expired := array(
-    select a.job_id from weir.attempt a
-    where a.job_id = any(locked) and a.final and a.finished_at < cutoff and weir.final_state(a.outcome) = state);
+    select a.job_id from weir.id_runs(locked) run, lateral (
+      select * from weir.attempt a where a.job_id between run.low and run.high offset 0) a
+    where a.final and a.finished_at < cutoff and weir.final_state(a.outcome) = state);
   perform weir.erase_jobs(expired);
   delete from weir.finished f where f.ctid = any(addresses);
 
