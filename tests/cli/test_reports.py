@@ -5,6 +5,7 @@ import signal
 
 import pytest
 
+from support.limits import add, cost
 from support.waiting import wait_until
 
 HOSTILE = "a\x1b[2J\nb\r\x9b\u202e\u2028"
@@ -97,7 +98,9 @@ def test_stats_counts_each_state(cli, db, one_of_each):
     db.enqueue(after=[one_of_each["scheduled"]])
     (queue,) = cli.json("stats")
     counts = dict.fromkeys([*one_of_each, "blocked"], 1)
-    assert queue == {"queue": "default", **counts, "unserved": {"job": 1}}
+    assert queue == {"queue": "default", **counts, "unserved": {}}
+    db.execute("select weir.complete(%s, 1)", one_of_each["running"])
+    assert cli.json("stats")[0]["unserved"] == {"job": 1}, "its only claimer holds no job now"
 
 
 def test_stats_shows_ready_jobs_that_no_worker_would_take(cli, db, handle):
@@ -153,3 +156,17 @@ def test_bench_reports_its_rate_and_drops_its_schema_even_if_interrupted(cli, se
     bench.signal(signal.SIGINT)
     assert bench.wait() == 1
     assert schemas() == before
+
+
+@pytest.mark.parametrize("state", ["scheduled", "blocked", "completed"])
+def test_a_page_of_one_state_reads_few_of_its_jobs(db, state):
+    options = {"scheduled": {"delay": "1h"}, "blocked": {"after": db.enqueue(delay="1h")}}
+    jobs = add(db, 5000, **options.get(state, {}))
+    db.execute("select weir.complete(id, attempt) from weir.claim('default', 5000)")
+    db.execute(
+        "analyze weir.job, weir.scheduled, weir.blocked, weir.attempt, weir.ready, weir.edge"
+    )
+    query = "select report_jobs from weir.report_jobs(%s, null, null, null, null, 10)"
+    page, read, _ = cost(db, lambda: db.column(query, state))
+    assert [job["id"] for job in page] == jobs[:-11:-1]
+    assert read < 1000

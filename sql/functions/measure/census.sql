@@ -86,16 +86,6 @@ language sql stable as $$
   from weir.job j where j.id = job
 $$;
 
--- Queues of which a program that is no worker holds a job. It takes any kind, and shows in no other way.
-create or replace function weir.claimed_queues(at timestamptz) returns setof text
-language sql stable as $$
-  select distinct j.queue from weir.job j where j.id = any(array(
-    (select l.job_id from weir.lease l where l.owned_until > at order by l.owned_until limit 500)
-    union all
-    (select l.job_id from weir.worker w, lateral (select l.job_id from weir.lease l where l.worker_id = w.id offset 0) l
-     where w.ended_at is null and w.owned_until > at and w.concurrency = 0 limit 500)))
-$$;
-
 -- A row for each queue with unfinished jobs, fullest first. `unserved` has, by kind, the ready jobs
 -- that no live worker would take.
 create or replace function weir.census()
@@ -107,12 +97,11 @@ declare
 begin
   return query
   with waiting as materialized (select * from weir.count_ready(10000)),
-  fleet as materialized (select distinct w.queues, w.kinds from weir.worker w where w.ended_at is null and w.owned_until > at),
+  listed as (select array_agg(w.queue) as queues, array_agg(w.kind) as kinds from waiting w),
   counts as (
     select 'ready' as state, w.queue, w.jobs, weir.ready_since(w.first_id) as since, w.is_estimate,
-           case when w.queue not in (select weir.claimed_queues(at)) and not exists (
-             select from fleet f where (f.kinds is null or w.kind = any(f.kinds)) and weir.serves_queue(f.queues, w.queue))
-           then w.kind end as unserved_kind
+           case when (w.queue, w.kind) in (select u.* from listed l, weir.unserved(l.queues, l.kinds, at) u)
+                then w.kind end as unserved_kind
     from waiting w
     union all
     select p.*, null from weir.count_parked(5000) p

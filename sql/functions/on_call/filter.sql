@@ -80,7 +80,7 @@ begin
   if by_state then
     return query
     select c.id from (
-      select distinct c.id from unnest(wanted.states) s(state), weir.candidates_for(s.state) c
+      select distinct c.id from unnest(wanted.states) s(state), weir.candidates_for(s.state, wanted.since) c
       where c.id > after order by 1 offset 0) c
     where (select true from weir.match_job(c.id, wanted)) limit n;
   else

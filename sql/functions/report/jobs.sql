@@ -1,20 +1,22 @@
--- Ids that include every job in `state`, so that finding a rare state does not visit all jobs.
-create or replace function weir.candidates_for(state text) returns table (id bigint)
+-- Ids that include every job in `state`, newest first, so that finding a rare state does not visit all
+-- jobs. It may leave out those that ended before `since`.
+create or replace function weir.candidates_for(state text, since timestamptz = null) returns table (id bigint)
 language sql stable as $$
-  select a.job_id from weir.attempt a where state = 'completed' and a.final and a.outcome = 'completed'
+  (select a.job_id from weir.attempt a where state = 'completed' and a.final and a.outcome = 'completed' order by 1 desc)
   union all
-  select s.id from weir.scheduled s where state in ('scheduled', 'ready')
+  (select s.id from weir.scheduled s where state = 'scheduled' order by 1 desc)
   union all
-  select r.id from weir.ready r where state = 'ready'
+  (select s.id from weir.scheduled s where state = 'ready' and s.due_at <= statement_timestamp()
+   union all select r.id from weir.ready r where state = 'ready' order by 1 desc)
   union all
-  select b.id from weir.blocked b where state = 'blocked'
+  (select b.id from weir.blocked b where state = 'blocked' order by 1 desc)
   union all
-  select l.job_id from weir.lease l where state = 'running'
+  (select l.job_id from weir.lease l where state = 'running'
+   union all select unnest(l.job_ids) from weir.shared_lease l where state = 'running' order by 1 desc)
   union all
-  select unnest(l.job_ids) from weir.shared_lease l where state = 'running'
-  union all
-  select distinct unnest(f.job_ids) from weir.finished f
-  where f.state = candidates_for.state and candidates_for.state in ('failed', 'cancelled')
+  (select distinct unnest(f.job_ids) from weir.finished f
+   where f.state = candidates_for.state and candidates_for.state in ('failed', 'cancelled')
+     and f.finished_at >= coalesce(since, '-infinity') order by 1 desc)
 $$;
 
 -- Whether every value that is wanted for a label is among that label's values.
@@ -28,7 +30,9 @@ $$;
 create or replace function weir.report_jobs(
   state text, queue text, kind text, labels jsonb, before bigint, page_size int)
 returns setof json
-language plpgsql stable set timezone = 'UTC' set plan_cache_mode = force_custom_plan set jit = off as $$
+language plpgsql stable set timezone = 'UTC' set plan_cache_mode = force_custom_plan set jit = off
+-- Where an index has the ids in order, the page stops after a few.
+set enable_sort = off as $$
 declare
   longest constant int := 4096;
   label_names constant text[] := array(select jsonb_object_keys(labels));
@@ -37,18 +41,17 @@ begin
   select to_json(page)
   from (
     select stored.id, octet_length(stored.args) as size
-    -- With a condition of its own, the first branch would be sorted and not read along its index.
-    from (select j.id, j.args, j.queue, j.kind, j.labels, true as any_state from weir.job j
+    from ((select j.id, j.args, j.queue, j.kind, j.labels from weir.job j
+           where state is null and (before is null or j.id < before) order by j.id desc offset 0)
           union all
-          select j.id, j.args, j.queue, j.kind, j.labels, false
-          from weir.candidates_for(state) c join weir.job j using (id)) stored
-    where stored.any_state = (state is null)
-      and (before is null or stored.id < before)
-      and (report_jobs.queue is null or stored.queue = report_jobs.queue)
+          select j.* from weir.candidates_for(state) c,
+          lateral (select j.id, j.args, j.queue, j.kind, j.labels from weir.job j where j.id = c.id offset 0) j
+          where before is null or c.id < before) stored
+    where (report_jobs.queue is null or stored.queue = report_jobs.queue)
       and (report_jobs.kind is null or stored.kind = report_jobs.kind)
       and (label_names = '{}'
            or stored.labels ?& label_names and weir.has_labels(stored.labels, report_jobs.labels))
-    order by stored.id desc
+    offset 0
   ) matching,
   lateral (
     select j.id, j.kind, j.queue, j.state, j.priority, j.attempt, j.labels,

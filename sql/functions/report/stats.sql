@@ -1,15 +1,3 @@
--- Whether a worker's list of queues, such as "mail:2;-mail,reports", takes in `queue`. The worker
--- has checked the list. In it, a backslash makes the next character part of a name.
-create or replace function weir.serves_queue(queues text, queue text) returns boolean
-language sql immutable as $$
-  select exists (
-    select from regexp_matches(queues, '(?:\\.|[^;\\])+', 'g') pool,
-      regexp_match(pool[1], '^\s*([+-]?)((?:\\.|[^:\\])*)') part
-    where (part[1] = '-') <> exists (
-      select from regexp_matches(part[2], '(?:\\.|[^-,\s\\])(?:\s*(?:\\.|[^,\s\\]))*', 'g') name
-      where name[1] = '*' or regexp_replace(name[1], '\\(.)', '\1', 'g') = queue))
-$$;
-
 -- Exact counts for each queue. `unserved` counts, by kind, the ready jobs that no live worker would
 -- take.
 create or replace function weir.report_stats() returns setof json
@@ -31,12 +19,13 @@ language sql stable set jit = off as $$
          ) placed (id, state)
     join weir.job j on j.id = placed.id
     group by 1, 2, 3
-  ), unserved as (
+  ), listed as (
+    select array_agg(c.queue) as queues, array_agg(c.kind) as kinds from counts c where c.state = 'ready'
+  ), unserved as materialized (
     select c.queue, c.kind, sum(c.jobs) as jobs from counts c
-    where c.state = 'ready' and not exists (
-      select from weir.workers w
-      where w.owned_until > statement_timestamp() and weir.serves_queue(w.queues, c.queue)
-        and (w.kinds is null or c.kind = any(w.kinds)))
+    -- As a join, this would be worked out again for each pair.
+    where c.state = 'ready'
+      and (c.queue, c.kind) in (select u.* from listed l, weir.unserved(l.queues, l.kinds, statement_timestamp()) u) is true
     group by 1, 2
   )
   select to_json(q) from (
