@@ -23,7 +23,10 @@ using Execute = std::function<pg::Result(std::string_view sql, const pg::Params&
 Execute on_connection(PGconn* connection, std::string_view schema);
 
 Enqueued enqueue(const Execute& execute, const NewJob& job);
-std::vector<Enqueued> enqueue_many(const Execute& execute, std::span<const NewJob> jobs);
+// A long list takes several statements, which `transact` must make all or nothing.
+using Transact = std::function<void(const std::function<void()>& body)>;
+std::vector<Enqueued> enqueue_many(const Execute& execute, const Transact& transact,
+                                   std::span<const NewJob> jobs);
 void complete(const Execute& execute, const Job& job, const Json& result);
 // From rows of id, kind, state, result and error.
 std::vector<JobStatus> read_statuses(const pg::Result& rows);

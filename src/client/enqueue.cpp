@@ -87,14 +87,16 @@ Statements list_in_full(std::span<const NewJob> jobs, const std::vector<std::str
 }
 
 Statements list_args(std::span<const NewJob> jobs, const std::string& options) {
-  Statements statements{"select * from weir.enqueue_each($1, $2, $3)"};
-  pg::ArrayWriter list(pg::Type::jsonb);
+  // The server reads a parameter of jsonb[] with kilobytes of scratch memory for each element.
+  Statements statements{
+      "select * from weir.enqueue_each($1, array(select unnest($2::text[])::jsonb), $3)"};
+  pg::ArrayWriter list(pg::Type::text);
   for_each_job(jobs, [&](std::size_t index) {
     if (index == 0) shape_of(jobs[index], options);
-    list.add_json(jobs[index].args.text);
+    list.add_bytes(jobs[index].args.text);
     if (list.bytes() >= chunk_bytes || index + 1 == jobs.size()) {
       statements.chunks.push_back({jobs[index].kind, list.finish(), options});
-      list = pg::ArrayWriter(pg::Type::jsonb);
+      list = pg::ArrayWriter(pg::Type::text);
     }
   });
   return statements;
@@ -113,20 +115,8 @@ Statements write_statements(std::span<const NewJob> jobs) {
   return are_alike ? list_args(jobs, options[0]) : list_in_full(jobs, options);
 }
 
-}  // namespace
-
-Enqueued client::run_schedule(const Execute& execute, std::string_view name) {
-  return read_enqueued(execute("select * from weir.cron_run($1)", {name}), 0);
-}
-
-Enqueued client::enqueue(const Execute& execute, const NewJob& job) {
-  return read_enqueued(execute("select * from weir.enqueue($1, $2, $3)",
-                               {job.kind, job.args, options_json(job.options)}),
-                       0);
-}
-
-std::vector<Enqueued> client::enqueue_many(const Execute& execute, std::span<const NewJob> jobs) {
-  const Statements statements = write_statements(jobs);
+std::vector<Enqueued> send(const client::Execute& execute, const Statements& statements,
+                           std::span<const NewJob> jobs) {
   std::vector<Enqueued> answers;
   answers.reserve(jobs.size());
   for (const auto& chunk : statements.chunks) {
@@ -147,6 +137,27 @@ std::vector<Enqueued> client::enqueue_many(const Execute& execute, std::span<con
   return answers;
 }
 
+}  // namespace
+
+Enqueued client::run_schedule(const Execute& execute, std::string_view name) {
+  return read_enqueued(execute("select * from weir.cron_run($1)", {name}), 0);
+}
+
+Enqueued client::enqueue(const Execute& execute, const NewJob& job) {
+  return read_enqueued(execute("select * from weir.enqueue($1, $2, $3)",
+                               {job.kind, job.args, options_json(job.options)}),
+                       0);
+}
+
+std::vector<Enqueued> client::enqueue_many(const Execute& execute, const Transact& transact,
+                                           std::span<const NewJob> jobs) {
+  const Statements statements = write_statements(jobs);
+  if (statements.chunks.size() <= 1) return send(execute, statements, jobs);
+  std::vector<Enqueued> answers;
+  transact([&] { answers = send(execute, statements, jobs); });
+  return answers;
+}
+
 Enqueued enqueue(PGconn* connection, const NewJob& job, std::string_view schema) {
   return client::enqueue(client::on_connection(connection, schema), job);
 }
@@ -154,17 +165,18 @@ Enqueued enqueue(PGconn* connection, const NewJob& job, std::string_view schema)
 std::vector<Enqueued> enqueue_many(PGconn* connection, std::span<const NewJob> jobs,
                                    std::string_view schema) {
   const auto execute = client::on_connection(connection, schema);
-  if (pg::in_transaction(connection)) return client::enqueue_many(execute, jobs);
-  // A long list takes several statements, which must still be all or nothing.
-  execute("begin", {});
-  try {
-    auto answers = client::enqueue_many(execute, jobs);
-    execute("commit", {});
-    return answers;
-  } catch (const Error&) {
-    if (pg::in_transaction(connection)) execute("rollback", {});
-    throw;
-  }
+  const auto transact = [&](const std::function<void()>& body) {
+    if (pg::in_transaction(connection)) return body();
+    execute("begin", {});
+    try {
+      body();
+      execute("commit", {});
+    } catch (const Error&) {
+      if (pg::in_transaction(connection)) execute("rollback", {});
+      throw;
+    }
+  };
+  return client::enqueue_many(execute, transact, jobs);
 }
 
 }  // namespace weir

@@ -32,11 +32,6 @@ void ArrayWriter::add_integer(std::int64_t value) {
   add_bytes({reinterpret_cast<const char*>(&bytes), sizeof bytes});
 }
 
-void ArrayWriter::add_json(std::string_view text) {
-  constexpr char format_version = 1;
-  add_bytes(format_version + std::string(text));
-}
-
 void ArrayWriter::add_interval(Duration value) {
   // Microseconds, then days and months.
   const std::array<std::uint64_t, 2> bytes{htobe64(static_cast<std::uint64_t>(value.count())), 0};

@@ -11,13 +11,7 @@
 
 namespace weir::pg {
 
-enum class Type : std::uint16_t {
-  bytea = 17,
-  bigint = 20,
-  text = 25,
-  interval = 1186,
-  jsonb = 3802
-};
+enum class Type : std::uint16_t { bytea = 17, bigint = 20, text = 25, interval = 1186 };
 
 // Nulls at the end are left out: unnest() pads an array that is shorter than its neighbours.
 class ArrayWriter {
@@ -27,7 +21,6 @@ class ArrayWriter {
   void add_null() { ++pending_nulls_; }
   void add_bytes(std::string_view bytes);
   void add_integer(std::int64_t value);
-  void add_json(std::string_view text);
   void add_interval(Duration value);
   [[nodiscard]] std::size_t bytes() const { return elements_.size(); }
   [[nodiscard]] Param finish() const;

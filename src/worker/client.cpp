@@ -57,11 +57,11 @@ Enqueued Client::enqueue(const NewJob& job) {
 std::vector<Enqueued> Client::enqueue_many(std::span<const NewJob> jobs) {
   std::vector<Enqueued> answers;
   impl_->sessions.borrow([&](client::Session& session) {
-    session.transaction([&] {
-      answers = client::enqueue_many(
-          [&](std::string_view sql, const pg::Params& params) { return session.call(sql, params); },
-          jobs);
-    });
+    answers = client::enqueue_many(
+        [&](std::string_view sql, const pg::Params& params) {
+          return session.call(sql, params, {.is_frequent = true});
+        },
+        [&](const std::function<void()>& body) { session.transaction(body); }, jobs);
   });
   return answers;
 }

@@ -64,7 +64,7 @@ begin
   if exists (select from unnest(specs) s where s.templates is not null) then
     select * into ids, outcomes from weir.store_limited_jobs(specs, args, ids, at, true);
   else
-    perform weir.store_jobs(specs, args::text[], ids, at, true), weir.link_parents(specs, specs, ids, true);
+    perform weir.store_jobs(specs, weir.print_args(args), ids, at, true), weir.link_parents(specs, specs, ids, true);
     outcomes := array_fill('enqueued'::text, array[cardinality(ids)]);
   end if;
 end

@@ -21,6 +21,14 @@ begin
 end
 $$;
 
+-- A cast of the whole array keeps a kilobyte for each element until it ends, and takes three times as long.
+create or replace function weir.print_args(args jsonb[]) returns text[]
+language plpgsql immutable as $$
+begin
+  return array(select unnest(args)::text);
+end
+$$;
+
 -- Writes the jobs that `specs` cover. Their `args` and `ids` go by place.
 -- `is_list` has an error name that place. Children are parked, and the caller links them to their parents.
 create or replace function weir.store_jobs(

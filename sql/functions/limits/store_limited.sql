@@ -36,11 +36,9 @@ create or replace function weir.store_admitted(
 returns void
 language plpgsql as $$
 begin
-  if specs <> '{}' then
-    perform weir.store_jobs(specs, args, ids, at, is_list);
-    insert into weir.line (job_id, key)
-    select ids[s.first], r.key from unnest(specs) s, unnest(s.rules) r where r.mode = 'ordered';
-  end if;
+  perform weir.store_jobs(specs, args, ids, at, is_list);
+  insert into weir.line (job_id, key)
+  select ids[s.first], r.key from unnest(specs) s, unnest(s.rules) r where r.mode = 'ordered';
 end
 $$;
 
@@ -50,7 +48,7 @@ create or replace function weir.store_limited_jobs(
   specs weir.spec[], args jsonb[], inout ids bigint[], at timestamptz, is_list boolean, out outcomes text[])
 language plpgsql as $$
 declare
-  texts text[] := args::text[];
+  texts text[] := weir.print_args(args);
   unique_keys text[];
   marks tid[];
   admitted weir.spec[] := '{}'::weir.spec[];
