@@ -7,10 +7,14 @@
 
 namespace weir::worker {
 
-// A mean that follows about the last eight values.
+// A mean that follows about the last eight durations. One long job among quick ones moves it
+// little.
 class RunningMean {
  public:
-  void add(Clock::duration sample) { mean_ = mean_ ? *mean_ + (sample - *mean_) / 8 : sample; }
+  void add(Clock::duration sample) {
+    sample = std::min<Clock::duration>(sample, std::chrono::milliseconds(100));
+    mean_ = mean_ ? *mean_ + (sample - *mean_) / 8 : sample;
+  }
   [[nodiscard]] Clock::duration value() const { return mean_.value_or(Clock::duration{}); }
 
  private:
@@ -27,6 +31,8 @@ class ClaimSizer {
 
   explicit ClaimSizer(int threads) : threads_(threads) {}
 
+  // Of the pool's threads, those that no long job is keeping.
+  void set_threads(int threads) { threads_ = threads; }
   void record_duration(Clock::duration duration) { duration_.add(duration); }
   // The reserve grows from what claims really bring, so that a worker neither locks rows it has no
   // use for nor strips a short queue that others could share.

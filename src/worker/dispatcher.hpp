@@ -81,9 +81,12 @@ class Dispatcher {
 
   // A fetched job that has not started by then is better off with another worker.
   static constexpr Clock::duration max_wait_to_start = std::chrono::milliseconds(100);
+  // Past this, the next exchange goes out on the other connection in any case.
+  static constexpr Clock::duration longest_lone_exchange = std::chrono::seconds(1);
 
   static void wait_until(std::condition_variable& signal, Lock& lock, Clock::time_point time);
   [[nodiscard]] bool may_claim() const;
+  [[nodiscard]] bool gains_from_overlap() const;
   [[nodiscard]] bool is_quiet() const;
   AttemptPtr try_start(Pool& pool, Clock::time_point now);
   void finish(const Attempt& attempt, std::optional<Report> report, Clock::time_point now);

@@ -10,6 +10,12 @@ bool Dispatcher::may_claim() const {
          quarantine_.loner() == nullptr;
 }
 
+// A second connection costs the server as much as thousands of jobs, and adds to a crowd.
+bool Dispatcher::gains_from_overlap() const {
+  return last_claim_ > 3 &&
+         std::ranges::none_of(pools_, [](const Pool& pool) { return pool.lookout.is_crowded(); });
+}
+
 std::optional<Request> Dispatcher::next_request() {
   Lock lock(mutex_);
   while (!is_closed_) {
@@ -22,6 +28,9 @@ std::optional<Request> Dispatcher::next_request() {
       const auto look_at = pool->lookout.next_look();
       if (look_at <= now) chosen = pool;
       wake_at = std::min(wake_at, look_at);
+    }
+    if (exchanges_ > 0 && !gains_from_overlap()) {
+      wake_at = std::max(wake_at, last_exchange_ + longest_lone_exchange);
     }
     if (is_taking_roll_) wake_at = never;
     if (wake_at > now) {

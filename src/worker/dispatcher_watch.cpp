@@ -104,7 +104,9 @@ void Dispatcher::keep_time() {
       // A job that must run alone waits for the others to end, as long as a thread waits for it.
       give_back(pool, now - max_wait_to_start,
                 pool.waiting_threads > 0 ? quarantine_.loner() : nullptr);
-      if (pool.next_fetched() != nullptr) timer_ = std::min(timer_, now + max_wait_to_start / 2);
+      if (const Attempt* oldest = pool.next_fetched()) {
+        timer_ = std::min(timer_, std::max(oldest->claimed_at + max_wait_to_start, now + 10ms));
+      }
       for (const auto& attempt : pool.running()) {
         const auto stop = stop_rules_.next_stop(*attempt, tenure_);
         if (!stop) continue;

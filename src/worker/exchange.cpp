@@ -78,7 +78,7 @@ void write_claim(pg::Params& params, const Claim& claim) {
                  queues.in_order, claim.kinds ? pg::Param(*claim.kinds) : std::nullopt, claim.slots,
                  claim.ahead, claim.bytes, claim.takes_suspect ? 1 : 0, claim.look.rewind,
                  claim.expects_limits,
-                 claim.look.places ? pg::Param::binary(*claim.look.places) : std::nullopt});
+                 claim.look.bookmark ? pg::Param::binary(*claim.look.bookmark) : std::nullopt});
 }
 
 Care read_care(std::optional<std::string_view> word) {
@@ -109,8 +109,14 @@ std::vector<AttemptPtr> read_attempts(const pg::Result& result, WorkerId worker,
   return attempts;
 }
 
+std::vector<AttemptPtr> in_order_of_ids(std::vector<AttemptPtr> attempts) {
+  constexpr auto id_of = [](const AttemptPtr& attempt) { return attempt->job.id; };
+  if (!std::ranges::is_sorted(attempts, {}, id_of)) std::ranges::sort(attempts, {}, id_of);
+  return attempts;
+}
+
 // See weir.describe_jobs.
-void describe(std::vector<AttemptPtr> attempts, const pg::Result& result) {
+void describe(const std::vector<AttemptPtr>& attempts, const pg::Result& result) {
   std::string_view lines = result.field("args");
   ArrayReader ids(result.field("described"));
   ArrayReader kinds(result.field("kinds"));
@@ -142,8 +148,6 @@ void describe(std::vector<AttemptPtr> attempts, const pg::Result& result) {
     attempt.timeout = first.timeout;
   };
 
-  constexpr auto id_of = [](const AttemptPtr& attempt) { return attempt->job.id; };
-  if (!std::ranges::is_sorted(attempts, {}, id_of)) std::ranges::sort(attempts, {}, id_of);
   auto next_described = ids.next_integer();
   for (const auto& attempt : attempts) {
     if (lines.empty()) throw Error("a claimed job has been deleted");
@@ -163,12 +167,11 @@ void read_long_args(client::Session& session, std::vector<AttemptPtr> attempts, 
   if (attempts.empty()) return;
   ArrayWriter ids(pg::Type::bigint);
   for (const auto& attempt : attempts) ids.add_integer(attempt->job.id);
-  const pg::Result result = session.call_bare("select weir.read_args(unnest($1::bigint[]))",
-                                              {ids.finish()}, {.timeout = timeout});
-  for (int row = 0; const auto& attempt : attempts) {
-    if (result.is_null(row, 0)) throw Error("a claimed job has been deleted");
-    attempt->job.args.text = result.text(row++);
-  }
+  const pg::Result result =
+      session.call_bare("select * from weir.read_args($1)", {ids.finish()},
+                        {.timeout = timeout, .binary_result = true, .is_frequent = true});
+  if (result.rows() != std::ssize(attempts)) throw Error("a claimed job has been deleted");
+  for (int row = 0; const auto& attempt : attempts) attempt->job.args.text = result.text(row++);
 }
 
 void send_progress(client::Session& session, const std::map<JobId, Progress>& progress,
@@ -210,15 +213,16 @@ Reply exchange(client::Session& session, const Request& request, Duration timeou
   reply.stale = read_sorted(result.field("stale"));
   if (request.claim) {
     reply.attempts = read_attempts(result, request.worker, *request.claim);
-    describe(reply.attempts, result);
-    read_long_args(session, reply.attempts, timeout);
+    auto by_id = in_order_of_ids(reply.attempts);
+    describe(by_id, result);
+    read_long_args(session, std::move(by_id), timeout);
     reply.finding.found_any = !reply.attempts.empty();
     reply.met_limits = pg::read_boolean(result.field("met_limits"));
     reply.finding.has_rewound = pg::read_boolean(result.field("has_rewound"));
     reply.finding.is_crowded = pg::read_boolean(result.field("is_crowded"));
     reply.finding.more = pg::read_boolean(result.field("more"));
     reply.finding.seek = pg::read_microseconds(result.field("seek")).value_or(Duration{});
-    if (const auto places = result.field("places"); !places.empty()) reply.finding.places = places;
+    if (const auto mark = result.field("bookmark"); !mark.empty()) reply.finding.bookmark = mark;
     if (const auto wait = pg::read_microseconds(result.field("next_due"))) {
       reply.finding.next_due = Clock::now() + *wait;
     }

@@ -21,8 +21,8 @@ void Lookout::notice_activity() {
 }
 
 Clock::time_point Lookout::next_rewind() const {
-  if (!places_ || seek_ <= free_seek) return {};
-  return last_rewind_ + seek_ * (has_backlog_ ? 50 : 4);
+  if (!bookmark_ || seek_ <= free_seek) return {};
+  return last_rewind_ + seek_ * (has_backlog_ || is_finding_ ? 50 : 4);
 }
 
 Clock::time_point Lookout::next_look() const {
@@ -40,11 +40,12 @@ Lookout::Look Lookout::begin(Clock::time_point now) {
     last_rewind_ = now;
     next_due_ = never;
   }
-  return {.rewind = rewind, .places = places_, .generation = generation_};
+  return {.rewind = rewind, .bookmark = bookmark_, .generation = generation_};
 }
 
 void Lookout::end(const Look& look, Finding finding, Clock::time_point now) {
   has_backlog_ = finding.more;
+  is_finding_ = finding.found_any;
   crowd_wait_ = finding.is_crowded ? std::clamp(2 * crowd_wait_, first_crowd_wait, last_crowd_wait)
                                    : crowd_wait_ / 4;
   if (finding.is_crowded) crowd_gone_ = now + crowd_wait_;
@@ -55,7 +56,8 @@ void Lookout::end(const Look& look, Finding finding, Clock::time_point now) {
     seek_ = std::min(finding.seek, 4 * std::max(seek_, free_seek));
   }
   // A look that set out before the last rewind came back would undo it.
-  if (finding.has_rewound || look.generation == generation_) places_ = std::move(finding.places);
+  if (finding.has_rewound || look.generation == generation_)
+    bookmark_ = std::move(finding.bookmark);
 
   if (finding.found_any) follow_up_wait_ = first_follow_up;
   if (follow_up_wait_ && *follow_up_wait_ <= last_follow_up) {

@@ -16,15 +16,15 @@ class Lookout {
  public:
   struct Look {
     bool rewind = true;
-    std::optional<std::string> places{};  // weir.place[], which only the database reads.
+    std::optional<std::string> bookmark{};  // A weir.bookmark, which only the database reads.
     int generation = 0;
   };
   struct Finding {
     bool found_any = false;
     bool more = false;
     bool is_crowded = false;   // Too many other workers are waiting to claim.
-    bool has_rewound = false;  // The database also does so unasked, after waking jobs.
-    std::optional<std::string> places{};
+    bool has_rewound = false;  // The database also does so unasked, after releasing jobs.
+    std::optional<std::string> bookmark{};
     Clock::duration seek{};
     std::optional<Clock::time_point> next_due{};
   };
@@ -34,8 +34,10 @@ class Lookout {
   // The same, and commits that sent no notification may follow.
   void notice_activity();
   void expect_job_at(Clock::time_point due) { next_due_ = std::min(next_due_, due); }
-  void forget_places() { places_.reset(); }
+  void forget_bookmark() { bookmark_.reset(); }
 
+  // Whether claims have lately been turned away, because too many other workers were waiting.
+  [[nodiscard]] bool is_crowded() const { return crowd_wait_ >= std::chrono::microseconds(100); }
   [[nodiscard]] Clock::time_point next_look() const;
   Look begin(Clock::time_point now);
   void end(const Look& look, Finding finding, Clock::time_point now);
@@ -45,6 +47,7 @@ class Lookout {
 
   bool is_urged_ = false;
   bool has_backlog_ = false;
+  bool is_finding_ = false;
   bool is_rewind_owed_ = false;
   std::optional<Clock::duration> follow_up_wait_;
   Clock::time_point follow_up_ = never;
@@ -52,7 +55,7 @@ class Lookout {
   Clock::duration crowd_wait_{};
   Clock::time_point crowd_gone_;
 
-  std::optional<std::string> places_;
+  std::optional<std::string> bookmark_;
   int generation_ = 0;
   Clock::time_point last_rewind_;
   Clock::duration seek_{};

@@ -40,6 +40,10 @@ bool Pool::has_room(bool is_free_ride) const {
 }
 
 Claim Pool::begin_claim(Clock::time_point now) {
+  const auto long_jobs = std::ranges::count_if(running_, [&](const AttemptPtr& attempt) {
+    return now - attempt->started_at > 2 * ClaimSizer::horizon;
+  });
+  sizer_.set_threads(std::max(queues.threads - static_cast<int>(long_jobs), 1));
   Claim claim{.pool = this,
               .queues = &queues,
               .slots = std::max(-spare_jobs(), 0),
@@ -73,7 +77,7 @@ void Pool::abandon_claim(const Claim& claim) {
   claiming_ -= claim.slots + claim.ahead;
   relay_.end_claim(claim.number, 0, false);
   sizer_.start_over();
-  lookout.forget_places();
+  lookout.forget_bookmark();
   lookout.notice_activity();
 }
 
@@ -107,7 +111,7 @@ void Pool::remove_running(const Attempt& attempt) {
 
 void Pool::start_over() {
   sizer_.start_over();
-  lookout.forget_places();
+  lookout.forget_bookmark();
   lookout.look_now();
 }
 

@@ -89,6 +89,6 @@ def test_a_newcomer_does_not_take_the_room_of_waiters_who_are_yet_to_be_woken(db
     # As a worker claims between its looks at the alarms.
     taken = db.value("""
         select ids from weir.take(null, null, row('{default}', '{}', false, null, 1, 0, 999, 1),
-                                  array[weir.queue_start('default')], false, null)""")
+                                  row(array[weir.queue_start('default')], null), false, null)""")
     assert taken == [waiter]
     assert db.job(newcomer).state == "blocked"

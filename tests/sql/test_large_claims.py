@@ -132,3 +132,28 @@ def test_a_worker_is_sent_away_from_a_queue_that_two_others_wait_for(db, worker_
     assert [job.id for job in db.claim(n=100)] == ids[:100]
     others.pop().execute("commit")
     assert worker_claim(2) == ids[100:]
+
+
+@pytest.mark.parametrize("expects_limits", [True, False])
+def test_a_waiter_that_was_woken_behind_a_workers_place_comes_before_a_newcomer(
+    db, worker_claim, expects_limits
+):
+    def claim(number, bookmark):
+        return db.row(
+            """select ids, bookmark::text from weir.claim_for_worker(
+                 1, %s, jsonb_populate_record(null::weir.appetite, %s), %s, %s, %s::weir.bookmark)""",
+            number,
+            APPETITE | {"slots": 2},
+            bookmark is None,
+            expects_limits,
+            bookmark,
+        )
+
+    holder, waiter = db.enqueue_many(keyed("a", "a"))
+    first = claim(1, None)
+    assert first.ids == [holder]
+    report(db, 1, [holder])
+    db.execute("select weir.maintain()")
+    (newcomer,) = db.enqueue_many(keyed("a"))
+    assert claim(2, first.bookmark).ids == [waiter]
+    assert db.job(newcomer).state == "blocked"

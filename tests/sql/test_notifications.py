@@ -1,3 +1,4 @@
+from support.limits import add, complete, start
 from support.waiting import PATIENCE
 
 
@@ -49,3 +50,19 @@ def test_a_commit_takes_few_locks_however_many_queues_it_has_enqueued_to(db):
     assert db.value(locks, producer.pid) <= 3
     producer.execute("commit")
     assert "" in heard(listener, db)
+
+
+def test_a_woken_job_is_announced_unless_the_claim_that_woke_it_takes_it(db):
+    first, second, third = add(db, 3, concurrency={"key": "k"})
+    assert start(db) == [first]
+    listener = db.connect()
+    listener.execute(f"listen {db.schema}")
+
+    complete(db, first)
+    heard(listener, db)
+    assert (start(db), heard(listener, db)) == ([second], [])
+
+    complete(db, second)
+    heard(listener, db)
+    assert start(db, queue="other") == []
+    assert (db.job(third).state, len(heard(listener, db))) == ("ready", 1)

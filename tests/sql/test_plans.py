@@ -10,9 +10,9 @@ READS = """
     from pg_class where relnamespace = %s::regnamespace"""
 
 WORKER_CLAIM = """
-    select cardinality(ids) as count, places::text from weir.claim_for_worker(
+    select cardinality(ids) as count, bookmark::text from weir.claim_for_worker(
       1, nextval('weir.job_id'), jsonb_populate_record(null::weir.appetite, %s),
-      rewind => %s, expects_limits => false, places => %s::weir.place[])"""
+      rewind => %s, expects_limits => false, bookmark => %s::weir.bookmark)"""
 
 APPETITE = {"excluded": [], "in_order": False, "kinds": {"job": True}, "slots": 1, "ahead": 4}
 APPETITE |= {"bytes": 10**6, "suspects": 0}
@@ -130,7 +130,9 @@ def test_a_workers_place_passes_what_it_cannot_take(db, obstacle):
     appetite = APPETITE | {"queues": None}
 
     first, from_head, _ = measure(db, lambda: db.row(WORKER_CLAIM, appetite, True, None))
-    second, from_place, _ = measure(db, lambda: db.row(WORKER_CLAIM, appetite, False, first.places))
+    second, from_place, _ = measure(
+        db, lambda: db.row(WORKER_CLAIM, appetite, False, first.bookmark)
+    )
     assert (first.count, second.count) == (5, 5)
     assert from_head >= BACKLOG
     assert from_place < 50

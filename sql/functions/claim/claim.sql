@@ -24,6 +24,8 @@ returns table (id bigint, attempt int, kind text, args jsonb)
 language plpgsql as $$
 declare
   at timestamptz := clock_timestamp();
+  may_rescue boolean;
+  any_due boolean;
   head record;
   taken record;
   has_lock boolean;
@@ -31,11 +33,14 @@ begin
   if queue is null or (n between 1 and 100000) is not true then
     perform weir.refuse('claim needs a queue, and a number of jobs from 1 to 100000');
   end if;
-  perform weir.check_interval('lease', lease, '1 ms'), weir.commit_durably(), weir.note_uptime();
-  if exists (select from weir.lease l where l.owned_until <= at) then
-    perform weir.rescue_expired_leases(1000);
+  perform weir.check_interval('lease', lease, '1 ms'), weir.commit_durably();
+  select not exists (select from weir.uptime) or exists (select from weir.lease l where l.owned_until <= at),
+         exists (select from weir.scheduled s where s.due_at <= at)
+  into may_rescue, any_due;
+  if may_rescue then
+    any_due := weir.rescue_expired_leases(1000) > 0 or any_due;
   end if;
-  if exists (select from weir.scheduled s where s.due_at <= at) then
+  if any_due then
     perform weir.promote(at, greatest(n, 1000));
   end if;
 
@@ -52,7 +57,7 @@ begin
   end if;
 
   taken := weir.take(null, null, row(array[queue], '{}', false, null, n, 0, 256 * 1024 * 1024, n),
-                     array[weir.queue_start(queue)], has_lock, null);
+                     row(array[weir.queue_start(queue)], null), has_lock, null);
   at := taken.started_at;
   return query
     with leased as (

@@ -36,9 +36,10 @@ begin
 end
 $$;
 
-create or replace function weir.read_args(id bigint) returns text
+-- In the order of their ids. The rows hold only pointers to long values until they are sent.
+create or replace function weir.read_args(ids bigint[]) returns setof text
 language plpgsql stable as $$
 begin
-  return (select j.args from weir.job j where j.id = read_args.id);
+  return query select j.args from weir.job j where j.id = any(ids) order by j.id;
 end
 $$;

@@ -1,14 +1,13 @@
 -- Claims for a worker. With `rewind`, it starts from the heads of the queues; otherwise from
--- `places`. `seek` is how many microseconds finding the heads took.
+-- its `bookmark`. `seek` is how many microseconds finding the heads took.
 create or replace function weir.claim_for_worker(
   worker bigint, claim_number bigint, appetite weir.appetite, rewind boolean, expects_limits boolean,
-  inout places weir.place[], out met_limits boolean, out has_rewound boolean, out is_crowded boolean,
+  inout bookmark weir.bookmark, out met_limits boolean, out has_rewound boolean, out is_crowded boolean,
   out ids bigint[], out attempts int[], out cares weir.care[], out more boolean, out seek bigint, out next_due bigint)
 language plpgsql as $$
 declare
   at timestamptz := clock_timestamp();
   sought_at timestamptz;
-  heads weir.place[];
   is_alive boolean;
   due_at timestamptz;
   settled record;
@@ -20,10 +19,10 @@ begin
   select exists (select from weir.worker w where w.id = worker and w.owned_until > at and w.ended_at is null),
          rewind and exists (select from weir.scheduled s where s.due_at <= at)
   into is_alive, any_due;
-  -- What a follow-up wakes lies behind the worker's places.
+  -- What a follow-up releases lies behind the worker's places.
   settled := weir.settle_pending(rewind, true);
   has_lock := settled.has_lock;
-  has_rewound := rewind or settled.has_woken;
+  has_rewound := rewind or settled.has_released;
   if not is_alive then
     more := false;
     return;
@@ -39,19 +38,14 @@ begin
       due_at := at;
     end if;
     sought_at := clock_timestamp();
-    heads := weir.find_places(appetite);
+    bookmark := row(weir.rewind_places(bookmark.places, appetite),
+                    case when has_lock then weir.count_wakes() else coalesce(bookmark.wakes, 0) end);
     seek := extract(epoch from clock_timestamp() - sought_at) * 1e6;
-    -- An empty queue keeps its place, so that its next job is found without a search.
-    places := case when places is null or appetite.in_order or cardinality(places) > 100 then heads
-                   when cardinality(places) = 1 and heads = '{}' then places
-                   when cardinality(places) = 1 and places[1].queue = heads[1].queue then heads
-                   else heads || array(select p from unnest(places) p
-                                       where p.queue not in (select h.queue from unnest(heads) h)) end;
   end if;
 
-  taken := weir.take(worker, claim_number, appetite, places, has_lock, 5000);
+  taken := weir.take(worker, claim_number, appetite, bookmark, has_lock, 5000);
   met_limits := taken.met_limits;
-  places := taken.places;
+  bookmark := taken.bookmark;
   more := taken.more;
   is_crowded := taken.is_crowded;
   ids := taken.ids;
@@ -78,7 +72,7 @@ create or replace procedure weir.exchange(
   began interval[], ended interval[], reports text[], delays interval[], errors bytea[], results bytea[],
   claim_number bigint, wanted_queues text[], excluded_queues text[], in_order boolean, wanted_kinds jsonb,
   slots int, ahead int, bytes bigint, suspects int, rewind boolean, expects_limits boolean,
-  inout places weir.place[], inout met_limits boolean = null, inout has_rewound boolean = null,
+  inout bookmark weir.bookmark, inout met_limits boolean = null, inout has_rewound boolean = null,
   inout is_crowded boolean = null, inout busy bigint[] = null, inout stale bigint[] = null,
   inout more boolean = null, inout seek bigint = null, inout next_due bigint = null,
   inout ids bigint[] = null, inout attempts int[] = null, inout cares text[] = null,
@@ -88,6 +82,8 @@ create or replace procedure weir.exchange(
 language plpgsql as $$
 declare
   at timestamptz := statement_timestamp();
+  has_lock boolean := false;
+  claimed record;
 begin
   if current_setting('transaction_isolation') <> 'read committed' then
     commit;
@@ -96,18 +92,25 @@ begin
   perform weir.commit_durably();
 
   if cardinality(report_ids) > 0 then
-    select * into busy, stale from weir.settle_reports(
+    select * into busy, stale, has_lock from weir.settle_reports(
       worker, at, shared_claims, shared_counts, own_claims, report_ids, began, ended, reports, delays,
       errors, results);
   end if;
   if slots + ahead > 0 then
-    select c.places, c.met_limits, c.has_rewound, c.is_crowded, c.ids, c.attempts, c.cares::text[], c.more, c.seek,
-           c.next_due
-    into places, met_limits, has_rewound, is_crowded, ids, attempts, cares, more, seek, next_due
-    from weir.claim_for_worker(
+    claimed := weir.claim_for_worker(
       worker, claim_number,
       row(wanted_queues, excluded_queues, in_order, wanted_kinds, slots, ahead, bytes, suspects),
-      rewind, expects_limits, places) c;
+      rewind, expects_limits or has_lock, bookmark);
+    bookmark := claimed.bookmark;
+    met_limits := claimed.met_limits;
+    has_rewound := claimed.has_rewound;
+    is_crowded := claimed.is_crowded;
+    ids := claimed.ids;
+    attempts := claimed.attempts;
+    cares := claimed.cares;
+    more := claimed.more;
+    seek := claimed.seek;
+    next_due := claimed.next_due;
   end if;
   if report_ids <> '{}' or met_limits then
     perform weir.settle_pending(false);

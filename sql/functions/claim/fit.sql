@@ -1,6 +1,6 @@
 create or replace function weir.is_quick(kinds jsonb, kind text, care weir.care) returns boolean
 language sql immutable as $$
-  select care = 'ahead' and (kinds -> kind)::boolean is true
+  select care = 'ahead' and kinds ->> kind = 'true' is true
 $$;
 
 -- How many candidates come before the first that could start but that the claimer has no room for.

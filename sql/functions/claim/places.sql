@@ -6,14 +6,15 @@ $$;
 
 -- The first job of every queue that has one, found by skipping along the index, so that enqueueing
 -- need keep no list of queues.
-create or replace function weir.queue_heads() returns setof weir.place
+create or replace function weir.queue_heads()
+returns table (queue text, priority int, deadline timestamptz, id bigint, kind text, care weir.care)
 language sql stable as $$
   with recursive head as (
-    (select r.queue, r.priority, r.deadline, r.id from weir.ready r
+    (select r.queue, r.priority, r.deadline, r.id, r.kind, r.care from weir.ready r
      order by r.queue, r.priority, r.deadline, r.id limit 1)
     union all
     select next.* from head, lateral (
-      select r.queue, r.priority, r.deadline, r.id from weir.ready r where r.queue > head.queue
+      select r.queue, r.priority, r.deadline, r.id, r.kind, r.care from weir.ready r where r.queue > head.queue
       order by r.queue, r.priority, r.deadline, r.id limit 1) next)
   select * from head
 $$;
@@ -40,14 +41,17 @@ create or replace function weir.find_places(appetite weir.appetite) returns weir
 language plpgsql stable as $$
 declare
   starts weir.place[];
+  wants_all boolean;
 begin
   if appetite.queues is null then
-    starts := array(select h from weir.queue_heads() h where h.queue <> all(appetite.excluded));
+    select array_agg(row(h.queue, h.priority, h.deadline, h.id)::weir.place),
+           bool_and(weir.wants(appetite.kinds, appetite.suspects, h.kind, h.care))
+    into starts, wants_all from weir.queue_heads() h where h.queue <> all(appetite.excluded);
+    if wants_all is not false or appetite.kinds is null then
+      return coalesce(starts, '{}');
+    end if;
   else
     starts := array(select weir.queue_start(q) from unnest(appetite.queues) q);
-  end if;
-  if appetite.kinds is null and appetite.queues is null or starts = '{}' then
-    return starts;
   end if;
   return array(
     select found.place from unnest(starts) s, lateral (

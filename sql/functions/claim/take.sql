@@ -27,14 +27,14 @@ $$;
 -- says that the caller holds weir.lock_keys. `more` says that there was more than the claimer had
 -- room or time for, and `is_crowded` that a worker should come back for it a little later.
 create or replace function weir.take(
-  worker bigint, claim_number bigint, appetite weir.appetite, inout places weir.place[], has_lock boolean,
+  worker bigint, claim_number bigint, appetite weir.appetite, inout bookmark weir.bookmark, has_lock boolean,
   max_parked int, out ids bigint[], out attempts int[], out cares weir.care[], out started_at timestamptz,
   out more boolean, out met_limits boolean, out is_crowded boolean)
 language plpgsql as $$
 declare
   large_claim constant int := 50;
   at timestamptz := clock_timestamp();
-  open weir.place[] := places;
+  open weir.place[] := bookmark.places;
   paused record;
   lookahead int := 0;
   wanted int;
@@ -62,15 +62,20 @@ begin
   ids := '{}'::bigint[];
   more := false;
   met_limits := false;
-  if open = '{}' then
+  if open = '{}' and not has_lock then
     return;
   end if;
   select * into paused from weir.active_pauses(at);
-  if paused.queues is not null then
-    open := array(select o from unnest(open) o where o.queue <> all(paused.queues));
-  end if;
 
-  while cardinality(open) > 0 loop
+  loop
+    if has_lock and bookmark.wakes <> weir.count_wakes() then
+      bookmark := weir.catch_up(bookmark, appetite);
+      open := bookmark.places;
+    end if;
+    if paused.queues is not null then
+      open := array(select o from unnest(open) o where o.queue <> all(paused.queues));
+    end if;
+    exit when (cardinality(open) > 0) is not true;
     wanted := greatest(appetite.slots + appetite.ahead, lookahead);
     if cardinality(open) = 1 or appetite.in_order then
       starts := open[1:1];
@@ -104,7 +109,7 @@ begin
       obstacles := case when needs.keys is not null then weir.admit(jobs.ids, needs) end;
       fitted := weir.fit(jobs, obstacles, appetite);
       taken := fitted.taken;
-      moved := case when fitted.passed > 0 then weir.move_places(places, jobs.addresses[1:fitted.passed]) else places end;
+      moved := case when fitted.passed > 0 then weir.move_places(bookmark.places, jobs.addresses[1:fitted.passed]) end;
       if has_turn then
         has_lost_race := not weir.seize(taken.addresses, fitted.to_park);
         continue when has_lost_race;
@@ -112,7 +117,7 @@ begin
         delete from weir.ready r where r.ctid = any(taken.addresses);
       end if;
 
-      places := moved;
+      bookmark.places := coalesce(moved, bookmark.places);
       appetite := fitted.appetite;
       more := fitted.passed < jobs.count;
       met_limits := met_limits or jobs.gated > 0 or jobs.may_be_paused;

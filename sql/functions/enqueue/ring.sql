@@ -11,11 +11,12 @@ language sql immutable as $$
 $$;
 
 -- Has this transaction, when it commits, tell workers to look at `queues`, or with null at all.
-create or replace function weir.ring(queues text[]) returns void
+-- With `addresses`, it does so only if one of those jobs is still ready by then.
+create or replace function weir.ring(queues text[], addresses tid[] = null) returns void
 language plpgsql as $$
 begin
-  insert into weir.bell (hint)
-  select case when cardinality(queues) = 1 then weir.hint(queues[1]) end
+  insert into weir.bell (hint, addresses)
+  select case when cardinality(queues) = 1 then weir.hint(queues[1]) end, ring.addresses
   from weir.setting s where s.notify and queues is distinct from '{}';
 end
 $$;
@@ -30,6 +31,12 @@ declare
   space int := weir.lock_space('weir.bell');
 begin
   delete from weir.bell b where b.ctid = new.ctid;
+  if new.addresses is not null then
+    perform from weir.ready r where r.ctid = any(new.addresses) limit 1;
+    if not found then
+      return null;
+    end if;
+  end if;
   -- A transaction names only its first queue. A lock for each could fill the server's lock table.
   if new.hint::text = coalesce(nullif(current_setting('weir_bell.hint', true), ''), new.hint::text) then
     perform set_config('weir_bell.hint', new.hint::text, true);

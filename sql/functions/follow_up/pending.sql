@@ -5,12 +5,12 @@
 --
 -- A task waits for no row lock. What it had to pass over, it appends again as a retry.
 
--- Returns whether jobs may have become ready.
+-- Returns whether jobs may have become ready, other than a key's waiters, which weir.wakes tells of.
 create or replace function weir.run_task(task text, keys text[], ids bigint[]) returns boolean
 language plpgsql as $$
 begin
   case task
-  when 'wake' then return weir.wake(keys) > 0;
+  when 'wake' then perform weir.wake(keys);
   when 'release_ended' then
     perform weir.release_unique_holds(array(
       select i from unnest(ids) i where weir.has_ended(i) or not exists (select from weir.job j where j.id = i)), false);
@@ -20,7 +20,7 @@ begin
   when 'count_batches' then perform weir.count_batches(ids);
   when 'cancel' then perform weir.follow_cancellations(ids);
   end case;
-  return true;
+  return task <> 'wake';
 end
 $$;
 
@@ -28,20 +28,25 @@ $$;
 -- the alarms that are due. If there was anything, it `has_lock`.
 -- `before_claim` leaves the counting of batches for later, so that the claim goes without the lock.
 create or replace function weir.settle_pending(
-  everyones boolean, before_claim boolean = false, out has_lock boolean, out has_woken boolean)
+  everyones boolean, before_claim boolean = false, out has_lock boolean, out has_released boolean)
 language plpgsql as $$
 declare
   own xid8 := pg_current_xact_id_if_assigned();
   at timestamptz := clock_timestamp();
   work record;
-  any_work boolean;
+  any_work boolean := false;
 begin
   has_lock := false;
-  has_woken := false;
-  if not (exists (select from weir.pending p where p.writer = own and not p.is_retry
-                    and not (before_claim and p.task = 'count_batches'))
-          or everyones and (exists (select from weir.pending p where p.writer is distinct from own)
-                            or exists (select from weir.alarm a where a.due_at <= at))) then
+  has_released := false;
+  if own is not null then
+    any_work := exists (select from weir.pending p where p.writer = own and not p.is_retry
+                          and not (before_claim and p.task = 'count_batches'));
+  end if;
+  if everyones and not any_work then
+    any_work := exists (select from weir.pending p where p.writer is distinct from own)
+                or exists (select from weir.alarm a where a.due_at <= at);
+  end if;
+  if not any_work then
     return;
   end if;
   perform weir.lock_keys();
@@ -54,7 +59,9 @@ begin
         select d.ctid from weir.alarm d where d.due_at <= at order by d.due_at limit 2000))
       returning a.key)
     select array_agg(d.key) as keys into work from due d;
-    has_woken := work.keys is not null and weir.wake(work.keys) > 0;
+    if work.keys is not null then
+      perform weir.wake(work.keys);
+    end if;
   end if;
 
   -- A task can cause more, such as the cancelling of a chain. What is left at commit rings the bell.
@@ -72,7 +79,7 @@ begin
       from (select t.task, unnest(t.keys) as key, unnest(t.ids) as id from taken t) t group by t.task
     loop
       any_work := true;
-      has_woken := weir.run_task(work.task, work.keys, work.ids) or has_woken;
+      has_released := weir.run_task(work.task, work.keys, work.ids) or has_released;
     end loop;
     exit when not any_work;
   end loop;

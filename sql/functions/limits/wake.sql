@@ -1,16 +1,16 @@
--- The first waiter of each lane on these keys, with the lane's room: how many more could start, and
--- when time alone will next make more.
+-- Each lane on these keys, with its room: how many more could start, and when time alone will next
+-- make more. Lanes are found from their ends, since those who have left lie dead at their fronts.
 create or replace function weir.lanes(keys text[], at timestamptz)
 returns table (key text, lane bigint, mode weir.mode, capacity int, room bigint, opens_at timestamptz)
 language sql stable as $$
   with recursive shared as materialized (select weir.shared_holders(keys) as holders),
   head as (
     select h.* from (select distinct unnest(keys) collate "C" as key) k, lateral (
-      select b.key, b.lane, b.mode, b.capacity, b.period from weir.blocked b where b.key = k.key order by b.lane limit 1) h
+      select b.key, b.lane, b.mode, b.capacity, b.period from weir.blocked b where b.key = k.key order by b.lane desc limit 1) h
     union all
     select next.* from head, lateral (
       select b.key, b.lane, b.mode, b.capacity, b.period from weir.blocked b
-      where b.key = head.key and b.lane > head.lane order by b.lane limit 1) next)
+      where b.key = head.key and b.lane < head.lane order by b.lane desc limit 1) next)
   select h.key, h.lane, h.mode, l.capacity,
          case when h.mode is not null then l.capacity - held.count when pause.until is null then 2147483647 else 0 end,
          coalesce(held.leaves_at, nullif(pause.until, 'infinity'))
@@ -44,7 +44,7 @@ declare
   chunk constant int := 2000;
   at timestamptz := clock_timestamp();
   waited_for text[];
-  alarm record;
+  done record;
 begin
   -- One look at a range of keys spares many that nobody waits for a lookup each.
   if cardinality(keys) > 100 then
@@ -55,7 +55,7 @@ begin
     end if;
   end if;
   waited_for := array(
-    select k from unnest(keys) k where (select true from weir.blocked b where b.key = k limit 1));
+    select k from unnest(keys) k where (select true from weir.blocked b where b.key = k order by b.lane desc limit 1));
   if waited_for = '{}' then
     return 0;
   end if;
@@ -77,24 +77,27 @@ begin
         select b.ctid from weir.blocked b where b.id = f.job_id and coalesce(b.key, '') = l.key and b.lane = l.lane
         for update skip locked) w
       where l.room > 0 and l.mode = 'ordered'))
-    returning b.id, b.attempt),
+    returning b.id, b.attempt, b.queue, b.priority, b.deadline),
   -- A waiter can be passed over while a caller's transaction has it locked, and a woken one can be
   -- too. So a key with room is looked at again later, whatever becomes of those woken now.
   next as (
     select l.key, l.room > chunk or l.opens_at is not null as is_exact,
            case when l.room > chunk then at when l.room > 0 then least(l.opens_at, at + '1 s') else l.opens_at end as due_at
     from lane l where l.room > 0 or l.opens_at is not null)
-  select (select array_agg(w.id) from woken w) as ids, (select array_agg(w.attempt) from woken w) as attempts,
-         array_agg(n.key) as keys, array_agg(n.due_at) as due_times, array_agg(n.is_exact) as are_exact
-  into alarm from next n;
+  select * into done
+  from (select array_agg(w.id) as ids, array_agg(w.attempt) as attempts, min(w.queue) = max(w.queue) as is_one_queue
+        from (select * from woken w order by w.priority, w.deadline, w.id) w) jobs,
+       (select array_agg(n.key) as keys, array_agg(n.due_at) as due_times, array_agg(n.is_exact) as are_exact from next n) alarms;
 
-  if alarm.keys is not null then
-    perform weir.set_alarms(alarm.keys, alarm.due_times, alarm.are_exact, at);
+  if done.keys is not null then
+    perform weir.set_alarms(done.keys, done.due_times, done.are_exact, at);
   end if;
-  if alarm.ids is not null then
-    perform weir.requeue(alarm.ids, alarm.attempts, null);
+  if done.ids is not null then
+    -- An exact alarm is news to other workers, whoever takes these jobs.
+    perform weir.requeue(done.ids, done.attempts, null, not true = any(done.are_exact)),
+            nextval('weir.wakes'), setval('weir.first_woken', case when done.is_one_queue then done.ids[1] else 0 end);
   end if;
-  return coalesce(cardinality(alarm.ids), 0);
+  return coalesce(cardinality(done.ids), 0);
 end
 $$;
 

@@ -1,11 +1,14 @@
 -- The one way back into the queue. A job keeps its place in the run order. A due time that is null,
--- missing or past means now.
-create or replace function weir.requeue(ids bigint[], attempts int[], due_times timestamptz[])
+-- missing or past means now. With `may_be_taken`, other workers are not told of a few due jobs that this
+-- very transaction goes on to claim.
+create or replace function weir.requeue(
+  ids bigint[], attempts int[], due_times timestamptz[], may_be_taken boolean = false)
 returns void
 language plpgsql as $$
 declare
   at timestamptz := clock_timestamp();
   queues text[];
+  addresses tid[];
 begin
   with back as materialized (
     select b.attempt, b.due_at, j.* from unnest(ids, attempts, due_times) b(id, attempt, due_at), lateral (
@@ -23,9 +26,11 @@ begin
     from back b left join lateral (
       select a.crashes from weir.attempt a
       where b.attempt > 1 and a.job_id = b.id and a.attempt = b.attempt - 1 limit 1) last on true
-    where b.due_at is null or b.due_at <= at)
-  select array_agg(distinct b.queue) into queues from back b;
-  perform weir.ring(coalesce(queues, '{}'));
+    where b.due_at is null or b.due_at <= at
+    returning ctid)
+  select array_agg(distinct b.queue), case when may_be_taken and count(*) <= 100 then array(select d.ctid from due d) end
+  into queues, addresses from back b;
+  perform weir.ring(coalesce(queues, '{}'), addresses);
 end
 $$;
 

@@ -75,3 +75,8 @@ create index alarm_by_time on weir.alarm (due_at);
 
 -- The last transaction to hold weir.lock_keys. A sequence, because every snapshot sees its value.
 create sequence weir.last_key_holder as bigint minvalue 0 start 0;
+
+-- How many times waiters have been put back in the run order, under that lock, and the first of the
+-- latest lot, or 0 if they were of several queues.
+create sequence weir.wakes as bigint;
+create sequence weir.first_woken as bigint minvalue 0;

@@ -55,5 +55,6 @@ create table weir.pending (
 alter table weir.pending alter keys set storage external, alter ids set storage external;
 
 -- A row here lives until its transaction commits, and makes that commit notify workers. It is
--- unlogged and found by its address, so it needs no key.
-create unlogged table weir.bell (hint bigint);
+-- unlogged and found by its address, so it needs no key. One that names rows of `ready` stays silent
+-- if its transaction has claimed them all.
+create unlogged table weir.bell (hint bigint, addresses tid[]);

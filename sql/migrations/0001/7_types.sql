@@ -8,6 +8,9 @@ create type weir.spec as (
 -- A position in a queue's run order.
 create type weir.place as (queue text collate "C", priority int, deadline timestamptz, id bigint);
 
+-- Where a worker left off in each queue. The waiters of the first `wakes` wake-ups are not behind it.
+create type weir.bookmark as (places weir.place[], wakes bigint);
+
 -- What a claimer will take. `kinds` maps each kind it knows to whether that kind is quick; null
 -- takes any kind. Past `slots` jobs it takes up to `ahead` quick ones, within `bytes`. `suspects`
 -- is how many jobs it takes that must run apart.
