@@ -8,6 +8,7 @@ from contextlib import closing
 
 import pytest
 
+from support import waiting
 from support.cluster import Cluster
 from support.database import Database
 from support.pooler import Pooler
@@ -20,6 +21,18 @@ from support.workers import Workers
 def pytest_addoption(parser):
     parser.addoption("--pooled", action="store_true", help="run Weir's programs through PgBouncer")
     parser.addoption("--large-ids", action="store_true", help="start every sequence near 2^31")
+    parser.addoption("--full-size", action="store_true", help="use the largest backlogs")
+
+
+def pytest_configure(config):
+    if config.getoption("full_size"):
+        waiting.PATIENCE *= 20
+
+
+@pytest.fixture
+def size(pytestconfig):
+    """Chooses between a backlog that is quick to test and one of the size that hurts in the field."""
+    return lambda usual, full: full if pytestconfig.getoption("full_size") else usual
 
 
 @pytest.fixture(scope="session")

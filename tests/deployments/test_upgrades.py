@@ -5,6 +5,7 @@ from collections import Counter
 
 import pytest
 
+from support.limits import add
 from support.programs import BUILD
 from support.sampler import Sampler
 from support.waiting import wait_until
@@ -119,7 +120,12 @@ def test_a_worker_whose_exchange_an_upgrade_took_away_exits_and_says_why(db, wor
     assert "upgrade the program" in worker.stderr
 
 
-def test_a_migration_gives_way_to_a_long_transaction_while_old_workers_stay_busy(db, workers, cli):
+def test_a_migration_gives_way_to_a_long_transaction_while_old_workers_stay_busy(
+    db, workers, cli, size
+):
+    backlog = len(add(db, size(100, 1_000_000), kind="unserved", queue="aside"))
+    files = "select pg_relation_filenode('weir.job'), pg_relation_filenode('weir.ready')"
+    files_before = db.row(files)
     team = [workers.start(lease=60) for _ in range(2)]
     reader = db.begin()
     reader.execute("select from weir.attempt")
@@ -151,7 +157,10 @@ def test_a_migration_gives_way_to_a_long_transaction_while_old_workers_stay_busy
     )
     team.append(workers.start())
     keep_busy()
-    wait_until(lambda: db.states().keys() == {"completed"})
+    wait_until(
+        lambda: db.states().keys() == {"completed", "ready"} and db.states()["ready"] == backlog
+    )
+    assert db.row(files) == files_before, "no table was rewritten"
     assert set(Counter(job for worker in team for job in worker.started()).values()) == {1}
     assert all(worker.running for worker in team)
 

@@ -7,12 +7,13 @@ BACKLOG = 10_000
 ONE = {"key": "k"}
 
 
-def test_a_saturated_keys_backlog_costs_nothing_once_it_is_parked(db):
-    jobs = add(db, BACKLOG, concurrency=ONE | {"limit": 4})
+def test_a_saturated_keys_backlog_costs_nothing_once_it_is_parked(db, size):
+    backlog = size(BACKLOG, 500_000)
+    jobs = add(db, backlog, concurrency=ONE | {"limit": 4})
     free = db.enqueue()
     started, read, written = cost(db, lambda: start(db, 6))
     assert started == [*jobs[:4], free]
-    assert read < 10 * BACKLOG and written < 2 * BACKLOG + 100
+    assert read < 10 * backlog and written < 2 * backlog + 100
     # Whether dead rows can be skipped depends on other tests' snapshots, so leave none.
     db.execute("truncate weir.ready")
 
@@ -23,7 +24,7 @@ def test_a_saturated_keys_backlog_costs_nothing_once_it_is_parked(db):
     complete(db, jobs[0])
     started, read, written = cost(db, lambda: start(db, 6))
     assert started == [jobs[4]] and read < 100 and written < 20
-    assert db.states()["blocked"] == BACKLOG - 5
+    assert db.states()["blocked"] == backlog - 5
     assert cost(db, lambda: db.value("select weir.why(%s)", jobs[-1]))[1] < 100
 
 

@@ -80,17 +80,37 @@ def test_ordered_jobs_start_in_order_through_retries_on_several_workers(db, work
     assert len(starts) == 36 and starts == sorted(starts)
 
 
-def test_a_rate_under_backlog_is_never_exceeded_and_each_token_is_used(db, workers):
+def test_a_rate_under_backlog_is_never_exceeded_and_each_token_is_used(db, workers, size):
     """With no heartbeat to fall back on, only the key's own alarm can have kept it going."""
-    for _ in range(3):
+    jobs, starts, limit, period = size((80, 80, 10, 0.2), (30_000, 5760, 32, 1))
+    for _ in range(5):
         workers.start(lease=ENDLESS_LEASE)
-    add(db, 80, rate={"limit": 10, "per": "200ms"})
-    db.wait_for_states(completed=80)
-    gaps = db.column("""
-        select extract(epoch from started_at - lag(started_at, 10) over (order by started_at))
-        from weir.attempts order by started_at offset 10""")
-    assert min(gaps) >= 0.19
-    assert db.value("select count(*) from weir.attempts") == 80
+    add(db, jobs, rate={"limit": limit, "per": period})
+    wait_until(lambda: db.value("select count(*) from weir.attempts") >= starts)
+    gaps = db.column(f"""
+        select extract(epoch from started_at - lag(started_at, {limit}) over (order by started_at))
+        from weir.attempts order by started_at limit {starts - limit} offset {limit}""")
+    assert min(gaps) >= 0.95 * period
+    assert db.column("select distinct outcome from weir.attempts") == ["completed"]
+    print(f"{period * len(gaps) / float(sum(gaps)):.1%} of the allowance was used")
+
+
+def test_waiting_for_a_key_spends_no_attempt_and_no_more_writes_than_one_parking(db, workers, size):
+    jobs = size(600, 20_000)
+    add(db, jobs, labels={"key": ["k"]}, concurrency=ONE | {"limit": 4})
+    worker = workers.launch(concurrency=6, lease=60)
+    wait_until(lambda: db.value("select count(*) from weir.attempt") >= jobs)
+    assert worker.stop() == 0
+    assert db.states() == {"completed": jobs}
+    assert most_at_once(db, worker)["k"] <= 4
+
+    def inserted(table: str) -> int:
+        query = "select n_tup_ins from pg_stat_user_tables where schemaname = %s and relname = %s"
+        return db.value(query, db.schema, table)
+
+    wait_until(lambda: inserted("attempt") == jobs)
+    # A woken job is parked again only if another claim got to its room first.
+    assert inserted("blocked") < 1.5 * jobs
 
 
 def test_a_job_that_waits_for_a_rate_outlasts_its_worker_and_holds_nothing(db, workers):

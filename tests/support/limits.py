@@ -23,7 +23,8 @@ def offer_many(db: Session, jobs: list[dict]) -> list[tuple[int, str]]:
 
 
 def add(db: Session, count: int, **options) -> list[int]:
-    return [job for job, _ in offer_many(db, [options] * count)]
+    sizes = [min(count - done, 50_000) for done in range(0, count, 50_000)]
+    return [job for size in sizes for job, _ in offer_many(db, [options] * size)]
 
 
 def start(db: Session, n: int = 100, queue: str = "default", lease: str = "1 hour") -> list[int]:

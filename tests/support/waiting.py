@@ -5,8 +5,9 @@ from collections.abc import Callable
 PATIENCE = 30.0
 
 
-def wait_until(condition: Callable, timeout: float = PATIENCE, describe: Callable | None = None):
+def wait_until(condition: Callable, timeout: float | None = None, describe: Callable | None = None):
     """Returns the condition's first true value. `describe` adds to the message on a timeout."""
+    timeout = timeout or PATIENCE
     deadline = time.monotonic() + timeout
     pause = 0.005
     while not (value := condition()):

@@ -4,6 +4,8 @@ import random
 
 import pytest
 
+from support.limits import add
+
 STATES = ["scheduled", "ready", "blocked", "running", "completed", "failed", "cancelled"]
 ROWS_READ = """
     select sum(pg_stat_get_xact_tuples_returned(oid)) from pg_class
@@ -99,14 +101,12 @@ def test_huge_jobs_give_small_pages(db, site):
     assert len(site.get(f"jobs/{job.id}")["args"]) == 10_000_000
 
 
-def test_counts_of_many_jobs_are_estimates_that_say_so_and_read_few_rows(db, site):
-    many = 150_000
+def test_counts_of_many_jobs_are_estimates_that_say_so_and_read_few_rows(db, site, size):
+    many = size(150_000, 3_000_000)
+    add(db, many, queue="deep")
     db.execute(f"""
-        select count(*) from weir.enqueue_many((
-          select jsonb_agg('{{"kind": "job", "queue": "deep"}}'::jsonb)
-          from generate_series(1, {many})));
         insert into weir.finished
-        select now() - n * interval '10 ms', n, 'completed', array[n]
+        select now() - n * interval '25 minutes' / {many}, n, 'completed', array[n]
         from generate_series(1, {many}) n""")
     db.enqueue(queue="shallow")
     deep, shallow = site.get("overview")["queues"]

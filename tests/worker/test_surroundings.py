@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from support.limits import add
 from support.waiting import wait_until
 from support.workers import wrong_clock
 
@@ -23,6 +24,15 @@ def test_a_wrong_clock_moves_no_due_time_and_no_lease(db, workers, hours):
         select bool_and(j.enqueued_at <= a.started_at and a.started_at <= a.finished_at
                         and a.finished_at < clock_timestamp() + '1 s')
         from weir.attempts a join weir.jobs j on j.id = a.job_id""")
+
+
+@pytest.mark.parametrize("hours", [1, -1])
+def test_a_producers_wrong_clock_moves_no_due_time(db, cli, hours):
+    cli.run("enqueue", "job", "--delay", "30m", "--expected-at", "2h", env=wrong_clock(hours))
+    (job,) = db.rows("select *, clock_timestamp() as now from weir.jobs")
+    assert timedelta(0) <= job.now - job.enqueued_at < timedelta(minutes=5)
+    assert job.run_at - job.enqueued_at == timedelta(minutes=30)
+    assert job.expected_at - job.enqueued_at == timedelta(hours=2)
 
 
 @pytest.mark.parametrize(
@@ -53,9 +63,9 @@ def test_large_ids_reach_the_handler_and_come_back(db, workers, first_id):
     assert db.states() == {"completed": 300}
 
 
-def test_workers_prune_a_backlog_of_history_under_a_statement_timeout(db, workers):
-    db.enqueue_many([{"kind": "job"}] * 30_000)
-    workers.drain(lease=60)
+def test_workers_prune_a_backlog_of_history_under_a_statement_timeout(db, workers, size):
+    add(db, size(30_000, 500_000))
+    workers.drain(lease=60, logs_jobs=False)
     db.execute("select weir.configure(%s)", {"retain_completed": 0})
     for _ in range(2):
         workers.start(url=db.url_with(options="-c statement_timeout=1s"))
