@@ -1,4 +1,4 @@
-add_executable(weir_bench_agent agents/weir.cpp)
+add_executable(weir_bench_agent agents/weir.cpp agents/weir_calls.cpp)
 target_link_libraries(weir_bench_agent PRIVATE weir::weir)
 
 find_package(CURL REQUIRED)

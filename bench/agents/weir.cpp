@@ -14,6 +14,8 @@
 #include <thread>
 #include <vector>
 
+#include "weir_calls.hpp"
+
 namespace {
 
 using nlohmann::json;
@@ -224,6 +226,7 @@ int main(int argc, char** argv) {
       {"enqueue_in_bulk", enqueue_in_bulk},
       {"enqueue_singly", enqueue_singly},
       {"produce", produce},
+      {"time_calls", time_calls},
       {"work", work},
       {"get", get}};
   const char* url = std::getenv("BENCH_DATABASE");

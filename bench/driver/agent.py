@@ -11,6 +11,7 @@ line with its count so far, and stops at the end of its input. Its last line is 
 | enqueue_in_bulk | jobs, batch, padding (bytes, if any)  | seconds                               |
 | enqueue_singly  | jobs, gap_ms                          | times, at which each call began       |
 | produce         | connections, batch, first_id          | count                                 |
+| time_calls      | (Weir and its clients only)           | milliseconds, by the call's name      |
 | work            | kinds, queues, keep_times,            | count, id_sum, padding, failures, and |
 |                 | fail_odd_once, and its adapter's own  | times, as pairs of id and start       |
 

@@ -5,6 +5,8 @@ import signal
 import sys
 import threading
 import time
+from collections.abc import Callable
+from typing import TypeVar
 
 import psycopg
 from agent_protocol import URL, Message, Tally, batches, say, settings
@@ -12,6 +14,7 @@ from psycopg.types.json import Jsonb
 
 import weir
 
+T = TypeVar("T")
 tally = Tally()
 
 
@@ -57,7 +60,38 @@ def enqueue_in_bulk() -> Message:
     return {"seconds": time.monotonic() - start}
 
 
+def time_calls() -> Message:
+    weir.use_schema(settings["schema"])
+    queue, milliseconds = str(os.getpid()), {}
+
+    def timed(call: Callable[..., T], *arguments: object, **options: object) -> T:
+        start = time.perf_counter()
+        answer = call(*arguments, **options)
+        milliseconds[call.__name__] = (time.perf_counter() - start) * 1e3
+        return answer
+
+    def get() -> weir.ClaimedJob:
+        job = timed(client.get, queue, timeout=10)
+        assert job
+        return job
+
+    with psycopg.connect(URL, autocommit=True) as connection, weir.Client(URL) as client:
+        # The first round connects, and has the server compile Weir's functions.
+        for _ in range(2):
+            timed(weir.enqueue, connection, "invoice", {"to": "zoë"}, queue=queue, unique=True)
+            timed(get().release)
+            timed(get().fail, "declined", retry_in=0)
+            job = get()
+            timed(job.progress, 0.5)
+            timed(job.complete)
+            batch = timed(weir.open_batch, connection)
+            timed(weir.enqueue_each, connection, "invoice", [{"to": "zoë"}] * 100, batch=batch)
+            timed(weir.enqueue_many, connection, [weir.job(f"kind-{n}") for n in range(100)])
+            timed(weir.seal_batch, connection, batch)
+    return milliseconds
+
+
 if __name__ == "__main__":
     say({})
     if sys.stdin.readline():
-        say({"enqueue_in_bulk": enqueue_in_bulk}[sys.argv[1]]())
+        say({"enqueue_in_bulk": enqueue_in_bulk, "time_calls": time_calls}[sys.argv[1]]())

@@ -8,7 +8,7 @@ import { createRequire } from "node:module";
 import { Socket } from "node:net";
 import { createInterface } from "node:readline";
 import type * as Pg from "pg";
-import { onStart, task, useSchema } from "weir";
+import * as weir from "weir";
 
 interface Settings {
   schema: string;
@@ -36,10 +36,10 @@ function count(args: Args): void {
   tally.count++;
 }
 
-const noop = task<Args>("noop", settings.async ? async (args) => count(args) : count);
+const noop = weir.task<Args>("noop", settings.async ? async (args) => count(args) : count);
 
 // The worker connects only once this has returned.
-onStart(async () => {
+weir.onStart(async () => {
   const input = new Socket({ fd: openSync(`/proc/${process.ppid}/fd/0`, "r"), writable: false });
   const lines = createInterface({ input });
   let hasStarted = false;
@@ -59,7 +59,7 @@ async function enqueueInBulk(
   pg: typeof Pg,
   { schema, jobs, batch, raw }: Settings,
 ): Promise<object> {
-  useSchema(schema);
+  weir.useSchema(schema);
   const start = performance.now();
   const connection = new pg.Client(process.env.BENCH_DATABASE);
   await connection.connect();
@@ -78,9 +78,52 @@ async function enqueueInBulk(
   return { seconds: (performance.now() - start) / 1000 };
 }
 
-if (process.argv[2] === "enqueue_in_bulk") {
+async function timeCalls(pg: typeof Pg, { schema }: Settings): Promise<object> {
+  weir.useSchema(schema);
+  const pool = new pg.Pool({ connectionString: process.env.BENCH_DATABASE });
+  const client = new weir.Client(pool);
+  const queue = String(process.pid);
+  const milliseconds: Record<string, number> = {};
+  async function timed<T>(name: string, call: () => Promise<T>): Promise<T> {
+    const start = performance.now();
+    const answer = await call();
+    milliseconds[name] = performance.now() - start;
+    return answer;
+  }
+  async function get(): Promise<weir.ClaimedJob> {
+    const job = await timed("get", () => client.get(queue, { timeout: 10 }));
+    if (!job) throw new Error("no job came");
+    return job;
+  }
+
+  // The first round connects, and has the server compile Weir's functions.
+  for (let round = 0; round < 2; round++) {
+    const args = { to: "zoë" };
+    await timed("enqueue", () => weir.enqueue(pool, "invoice", args, { queue, unique: true }));
+    let job = await get();
+    await timed("release", () => job.release());
+    job = await get();
+    await timed("fail", () => job.fail("declined", { retry_in: 0 }));
+    job = await get();
+    await timed("progress", () => job.progress(0.5));
+    await timed("complete", () => job.complete());
+    const batch = await timed("openBatch", () => weir.openBatch(pool));
+    const jobs = Array.from({ length: 100 }, (_, n) => weir.job(`kind-${n}`));
+    await timed("enqueueEach", () =>
+      weir.enqueueEach(pool, "invoice", Array(100).fill(args), { batch }),
+    );
+    await timed("enqueueMany", () => weir.enqueueMany(pool, jobs));
+    await timed("sealBatch", () => weir.sealBatch(pool, batch));
+  }
+  await client.close();
+  await pool.end();
+  return milliseconds;
+}
+
+const command = { enqueue_in_bulk: enqueueInBulk, time_calls: timeCalls }[String(process.argv[2])];
+if (command) {
   const pg = createRequire(new URL("../../../clients/node/", import.meta.url))("pg");
   say({});
   await once(createInterface({ input: process.stdin }), "line");
-  say(await enqueueInBulk(pg, settings));
+  say(await command(pg, settings));
 }

@@ -7,6 +7,7 @@ from driver.figures import Sample
 from driver.rows import (
     backlog,
     batch,
+    calls,
     cancel,
     client_drain,
     client_enqueue,
@@ -76,4 +77,5 @@ ROWS: dict[str, Callable[[Bench], Iterator[Sample]]] = {
     "dashboard": dashboard.measure,
     "watched-drain": watched_drain.measure,
     "http": http_api.measure,
+    "calls": calls.measure,
 }

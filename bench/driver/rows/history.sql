@@ -5,8 +5,8 @@ with ended as (
          case when n % 25 = 0 then 'failed' when n % 100 = 1 then 'cancelled' else 'completed' end as state
   from generate_series({first}, {last}) n),
 job as (
-  insert into weir.job (id, enqueued_at, run_at, deadline, priority, size, kind, queue, args, labels)
-  select id, at - interval '3 s', at - interval '3 s', 'infinity', 0, 16, 'kind-' || n % 41, 'queue-' || n % 19,
+  insert into weir.job (id, enqueued_at, run_at, deadline, priority, kind, queue, args, labels)
+  select id, at - interval '3 s', at - interval '3 s', 'infinity', 0, 'kind-' || n % 41, 'queue-' || n % 19,
          jsonb_build_object('id', n), jsonb_build_object('tenant', (n % 1009)::text)
   from ended),
 attempt as (

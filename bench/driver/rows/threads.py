@@ -18,7 +18,7 @@ THREADS = PROCESSES * THREADS_EACH
 MIXES: dict[str, Mapping[int, int]] = {
     "1 ms jobs": {1: 200_000},
     "10 ms jobs": {10: 50_000},
-    "jobs of 1 ms to 10 s": {1: 27_000, 10: 2_100, 100: 600, 1_000: 270, 10_000: 30},
+    "jobs of 1 ms to 10 s": {1: 180_000, 10: 14_000, 100: 4_000, 1_000: 1_800, 10_000: 200},
 }
 
 
