@@ -127,3 +127,9 @@ def test_tables_that_turn_over_are_vacuumed_by_their_dead_rows_and_never_truncat
     for table in ("ready", "scheduled", "blocked", "lease", "shared_lease", "running_hold"):
         options = db.value(f"select reloptions from pg_class where oid = 'weir.{table}'::regclass")
         assert {"autovacuum_vacuum_scale_factor=0", "vacuum_truncate=off"} <= set(options)
+
+
+def test_the_history_is_vacuumed_faster_than_by_default(db):
+    for table in ("job", "attempt", "finished"):
+        options = db.value(f"select reloptions from pg_class where oid = 'weir.{table}'::regclass")
+        assert "autovacuum_vacuum_cost_limit=4000" in options

@@ -28,7 +28,7 @@ create table weir.job (
   policy jsonb,  -- max_attempts, backoff, timeout and the like, where they were given
   rules weir.rule[],
   parents bigint[]
-) with (autovacuum_vacuum_scale_factor = 0.05, autovacuum_vacuum_insert_scale_factor = 0.1);
+);
 alter sequence weir.job_id owned by weir.job.id;
 do $$
 begin

@@ -59,7 +59,7 @@ create table weir.attempt (
   error text,
   result jsonb,
   primary key (job_id, attempt)
-) with (autovacuum_vacuum_scale_factor = 0.05, autovacuum_vacuum_insert_scale_factor = 0.1);
+);
 
 -- Jobs by the time they finished, one row for all that finished together. It does the work of an
 -- index on attempt at a tenth of the cost. A job that was retried by hand stays listed.
@@ -69,7 +69,7 @@ create table weir.finished (
   state text collate "C" not null,
   job_ids bigint[] not null,
   primary key (state, finished_at, first_id)
-) with (autovacuum_vacuum_scale_factor = 0.05);
+);
 
 -- Compressing lists of ids takes longer than writing them.
 alter table weir.shared_lease

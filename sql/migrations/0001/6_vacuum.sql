@@ -15,3 +15,16 @@ begin
   end loop;
 end
 $$;
+
+-- At its default pace, vacuum falls behind a busy history, and the tables above wait for it meanwhile.
+do $$
+declare
+  history regclass;
+begin
+  foreach history in array array['weir.job', 'weir.attempt', 'weir.finished']::regclass[] loop
+    execute format(
+      'alter table %s set (autovacuum_vacuum_scale_factor = 0.05, autovacuum_vacuum_insert_scale_factor = 0.1,
+         autovacuum_vacuum_cost_limit = 4000)', history);
+  end loop;
+end
+$$;
