@@ -125,7 +125,8 @@ TEST_F(Limits, AHandlerThatMeetsA429SnoozesAndPausesItsKey) {
   const std::jthread running([&](const std::stop_token& stop) { worker.run(stop); });
 
   wait_until([&] { return column(second, "blocked_on") == "pause:key:api"; });
-  EXPECT_EQ(column(first, "state"), "scheduled");
+  // The pause commits before the snooze does.
+  await_state(first, "scheduled");
   EXPECT_THAT(client.why(second), HasSubstr("the key \"api\" is paused until"));
   sandbox.skip_delays();
   client.resume(PauseTarget::key("api"));
