@@ -47,6 +47,7 @@ Engine::Engine(Dispatcher& dispatcher, const Database& database, const WorkerOpt
       about_(describe(options, kinds)),
       sessions_(database, exchange_connections, closing_.get_token()) {
   listen();
+  if (!database_.listen_url.empty()) check_listen_url();
   next_beat_ = beat(true);
   // Before any thread starts, so that a worker which runs until empty sees the ticks it missed.
   while (Clock::now() >= next_tick_ && Clock::now() < next_beat_) next_tick_ = tick();
@@ -152,6 +153,16 @@ void Engine::listen() {
   listener_ = client::open_listener(database_, std::max<Duration>(beat_timeout(lease_), 5s),
                                     closing_.get_token());
   contact_since_ = last_beat_ = time_since_boot();
+}
+
+// A worker that renewed its lease in one database and claimed in another would silently take
+// nothing.
+void Engine::check_listen_url() {
+  constexpr std::string_view where =
+      "select current_database() || extract(epoch from pg_postmaster_start_time())";
+  if (listener_->call(where).text() != sessions_.call(where).text()) {
+    throw InvalidInput("the URL for notifications leads to another database than the main URL");
+  }
 }
 
 // Returns when the next one is due.

@@ -32,6 +32,7 @@ class Engine {
   void run_exchanges();
   void run_listener();
   void listen();
+  void check_listen_url();
   void notice(std::string_view notification);
   Clock::time_point beat(bool with_upkeep);
   void follow_server(std::int64_t server_start);

@@ -40,6 +40,8 @@ def test_get_waits_for_a_job_and_settles_it_in_every_way(db, application):
 
 
 def test_get_listens_again_after_its_listener_was_cut_off(db, application):
+    if db.pooled_url:
+        pytest.skip("through a pooler, a client has no listener of its own")
     application.begin("get", "q", 60, 30)
     (first,) = wait_until(lambda: listeners(db))
     db.execute("select pg_terminate_backend(%s)", first)

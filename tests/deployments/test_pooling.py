@@ -36,6 +36,14 @@ def test_a_direct_url_brings_notifications_to_a_pooled_worker(cluster, own, work
     assert db.value(direct) == 2  # The listener, and the pool's one.
 
 
+def test_a_direct_url_that_leads_to_another_database_is_refused(cluster, workers_on):
+    db = cluster.install()
+    cluster.run("createdb", "other")
+    worker = workers_on(db).launch(listen_url=cluster.install(dbname="other").url)
+    assert worker.wait() == 1
+    assert "leads to another database" in worker.stderr
+
+
 def test_a_worker_keeps_its_job_through_a_restart_of_the_pooler(cluster, own, workers_on):
     db = cluster.install()
     pooler, workers = own(Pooler(db)), workers_on(db)

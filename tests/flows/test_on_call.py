@@ -193,10 +193,10 @@ def test_a_job_that_has_stopped_matching_is_left_alone(db):
     found = db.column("select weir.find_jobs(%s)", {"state": "failed"})
     db.execute("select weir.retry(%s)", moved)
     sql = "select id, outcome from weir.change_jobs('delete', %s::bigint[], %s)"
-    assert db.rows(sql, [*found, 999], {"filter": {"state": "failed"}}) == [
+    assert db.rows(sql, [*found, still + 1], {"filter": {"state": "failed"}}) == [
         (moved, "changed"),
         (still, "deleted"),
-        (999, "missing"),
+        (still + 1, "missing"),
     ]
 
 

@@ -124,12 +124,12 @@ def test_enqueue_waits_through_a_retry_and_prints_the_result(cli, work):
 
 
 def test_waiting_ends_at_its_timeout_and_leaves_the_job_alone(cli, db):
-    assert (
-        "job 1 is still ready" in cli.run("enqueue", "job", "--wait-timeout", 0.05, status=1).stderr
-    )
+    complaint = cli.run("enqueue", "job", "--wait-timeout", 0.05, status=1).stderr
+    job = db.value("select id from weir.jobs")
+    assert f"job {job} is still ready" in complaint
     assert "there is no job 9" in cli.run("wait", 9, status=1).stderr
-    assert complete_all(db) == [1]
-    assert cli.run("wait", 1).stdout == "1\n"
+    assert complete_all(db) == [job]
+    assert cli.run("wait", job).stdout == f"{job}\n"
 
 
 @at_each_isolation

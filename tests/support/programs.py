@@ -114,7 +114,7 @@ class Cli:
         result = subprocess.run(
             [WEIR, *map(str, arguments)],
             cwd=self.folder,
-            env=environment(self.env, env),
+            env=self._environment(arguments, env),
             input=input or "",
             errors=None if input and isinstance(input, bytes) else "replace",
             capture_output=True,
@@ -130,9 +130,14 @@ class Cli:
 
     def start(self, *arguments, env: dict | None = None, program: Path = WEIR) -> Process:
         """In the background. It is killed when the test ends."""
-        process = Process([program, *arguments], self.folder, environment(self.env, env))
+        process = Process([program, *arguments], self.folder, self._environment(arguments, env))
         self._processes.append(process)
         return process
+
+    def _environment(self, arguments: tuple, env: dict | None) -> dict[str, str]:
+        # The URL for notifications belongs to the usual database.
+        elsewhere = {"WEIR_LISTEN_URL": None} if "--database" in arguments else None
+        return environment(self.env, elsewhere, env)
 
     def close(self) -> None:
         for process in self._processes:
