@@ -31,7 +31,7 @@ def pytest_configure(config):
 
 @pytest.fixture
 def size(pytestconfig):
-    """Chooses between a backlog that is quick to test and one of the size that hurts in the field."""
+    """Chooses between a backlog that is quick to test and one as large as users have."""
     return lambda usual, full: full if pytestconfig.getoption("full_size") else usual
 
 

@@ -3,12 +3,11 @@
 from support.limits import add, complete, cost, fail, offer, offer_many, pass_time, start
 from support.pages import pages_read
 
-BACKLOG = 10_000
 ONE = {"key": "k"}
 
 
 def test_a_saturated_keys_backlog_costs_nothing_once_it_is_parked(db, size):
-    backlog = size(BACKLOG, 500_000)
+    backlog = size(50_000, 500_000)
     jobs = add(db, backlog, concurrency=ONE | {"limit": 4})
     free = db.enqueue()
     started, read, written = cost(db, lambda: start(db, 6))

@@ -141,7 +141,8 @@ def test_a_waiter_that_was_woken_behind_a_workers_place_comes_before_a_newcomer(
     def claim(number, bookmark):
         return db.row(
             """select ids, bookmark::text from weir.claim_for_worker(
-                 1, %s, jsonb_populate_record(null::weir.appetite, %s), %s, %s, %s::weir.bookmark)""",
+                 1, %s, jsonb_populate_record(null::weir.appetite, %s),
+                 %s, %s, %s::weir.bookmark)""",
             number,
             APPETITE | {"slots": 2},
             bookmark is None,

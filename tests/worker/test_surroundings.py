@@ -65,7 +65,7 @@ def test_large_ids_reach_the_handler_and_come_back(db, workers, first_id):
 
 def test_workers_prune_a_backlog_of_history_under_a_statement_timeout(db, workers, size):
     add(db, size(30_000, 500_000))
-    workers.drain(lease=60, logs_jobs=False)
+    assert workers.launch(until_empty=True, lease=60, logs_jobs=False).wait(timeout=600) == 0
     db.execute("select weir.configure(%s)", {"retain_completed": 0})
     for _ in range(2):
         workers.start(url=db.url_with(options="-c statement_timeout=1s"))

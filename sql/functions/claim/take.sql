@@ -68,7 +68,7 @@ begin
   select * into paused from weir.active_pauses(at);
 
   loop
-    if has_lock and bookmark.wakes <> weir.count_wakes() then
+    if has_lock and bookmark.wakes is distinct from weir.count_wakes() then
       bookmark := weir.catch_up(bookmark, appetite);
       open := bookmark.places;
     end if;
@@ -150,8 +150,10 @@ begin
     continue when woken > 0;
     -- A queue that gave less than its share has nothing more that is not locked.
     exit when cardinality(open) = 1 and sought.filled is null;
+    -- On from where this round ended, or each would read again all that those before it parked.
     open := array(
-      select o from unnest(open) o where o.queue not in (
+      select b from unnest(bookmark.places) b
+      where b.queue in (select o.queue from unnest(open) o) is true and b.queue not in (
         select p.queue from unnest(starts) with ordinality p
         where p.ordinality not in (select unnest(sought.filled))));
   end loop;
